@@ -14,6 +14,7 @@ from ..ctc_model import CtcModel
 from ..settings import TrainSettings
 from .batches import Batch, TrainingData, Utterance, group_by_length, prefetched
 from .checkpoint import Checkpoints, TrainingState
+from .choosing import NOT_FINITE, newest_wins
 from .dev_scoring import DevScorer
 from .devices import has_workers, is_chief
 from .schedule import Schedule, rate_factor
@@ -21,7 +22,6 @@ from .update import StepResult, Updater
 
 _LOG_EVERY_STEPS = 10
 _MAX_FAILURES_IN_A_ROW = 20
-_NOT_FINITE = 1e9  # as a dev loss, because JSON has no infinity
 
 
 class Training:
@@ -161,14 +161,18 @@ class Training:
             "step": state.step,
             "wer": errors.word_errors / words,
             "cer": errors.character_errors / characters,
-            "loss": float(np.nan_to_num(loss / characters, nan=_NOT_FINITE, posinf=_NOT_FINITE)),
+            "loss": float(np.nan_to_num(loss / characters, nan=NOT_FINITE, posinf=NOT_FINITE)),
         }
         if self._data.vocabulary.marks:
             score["mark_penalty"] = marks / words
         state.evaluations.append(score)
         _log("dev", score)
         # Where dev cannot tell weights apart, as when it has no words, the later ones win.
-        if state.best is None or not errors.words or _rank(score) <= _rank(state.best):
+        if (
+            state.best is None
+            or not errors.words
+            or newest_wins(state.evaluations, state.best, words)
+        ):
             state.best = score
             for kept, weight in zip(self._best, self._weights, strict=True):
                 kept.assign(weight)
@@ -187,10 +191,6 @@ class Training:
         if len(state.evaluations) > 1 and state.evaluations[0]["step"] == 0:
             parts[-1] += f" (from {state.evaluations[0]['wer']:.1%} at the start)"
         return ", ".join(parts)
-
-
-def _rank(score: dict[str, float]) -> tuple[bool, float, float]:
-    return score["loss"] == _NOT_FINITE, score["wer"] + score.get("mark_penalty", 0), score["loss"]
 
 
 def _log(split: str, point: dict[str, float]) -> None:
