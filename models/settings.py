@@ -138,7 +138,11 @@ class TrainSettings(Settings):
         "and train the others in full.",
     )
     adapter_learning_rate: float = Field(
-        6e-4, gt=0, le=1, description="The peak learning rate of the adapters."
+        3.6e-3,
+        gt=0,
+        le=1,
+        description="The peak learning rate of each adapter's second matrix; "
+        "the first has a twelfth of it.",
     )
     learning_rate: float = Field(
         1e-3, gt=0, le=1, description="The peak learning rate of layers that are trained in full."

@@ -62,6 +62,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             "learning_rate": 3e-5,  # for a config that sets frozen_layers
             "head_learning_rate": 1e-4,
             "mark_learning_rate": 1e-2,
+            "weight_decay": 0.1,  # draws adapters back to the start, which keeps general speech
             "clip_norm": 1,
             "dev_minutes": 10,
             "evaluations": 4,
@@ -128,5 +129,5 @@ def nemo_preset(weight_count: int) -> dict[str, Any]:
     train = parakeet["train"]
     if weight_count <= _MOST_TRAINED_IN_FULL:
         train = train | {"epochs": 30, "adapter_rank": 0, "dropout": 0.1, "evaluations": 8}
-        train |= {"learning_rate": 2e-4, "head_learning_rate": 2e-4}
+        train |= {"learning_rate": 2e-4, "head_learning_rate": 2e-4, "weight_decay": 0.01}
     return {"train": train, "augment": parakeet["augment"]}

@@ -21,6 +21,8 @@ from .marks import excusing_marks
 from .teacher_scores import TeacherScores
 
 _XLA_FRAME_MULTIPLE = 128  # XLA compiles once per shape
+# The factor that starts at zero has far to go, and the random one needs only a nudge (LoRA+).
+_DOWN_RATE_SHARE = 1 / 12
 
 
 @dataclass(frozen=True)
@@ -161,7 +163,7 @@ class Updater:
 
 def _peak_rate(name: str, settings: TrainSettings) -> float:
     if ADAPTER in name:
-        return settings.adapter_learning_rate
+        return settings.adapter_learning_rate * (_DOWN_RATE_SHARE if name.endswith("down") else 1)
     if name.startswith("mark_head."):
         return settings.mark_learning_rate
     return settings.learning_rate if name.startswith("encoder.") else settings.head_learning_rate
