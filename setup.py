@@ -8,7 +8,7 @@ setup(
     packages=[f"wergate.{name}" for name in find_packages() if name.split(".")[0] in FOLDERS],
     package_dir={f"wergate.{name}": name for name in FOLDERS},
     package_data={
-        "": ["py.typed", "*.html", "templates/*", "web/*", "demo_data/*"],
+        "": ["py.typed", "*.html", "templates/*", "web/*", "demo_data/*", "*.zip"],
         "wergate.pipeline.flink": ["Launch.java", "pom.xml"],
     },
 )

@@ -51,6 +51,11 @@ def sentences(split: str, rng: random.Random) -> Iterator[str]:
     yield from DIGITS * takes
 
 
+def load_voice(name: str) -> PiperVoice:
+    hf_hub_download("rhasspy/piper-voices", f"{VOICES[name]}.json", revision=REVISION)
+    return PiperVoice.load(hf_hub_download("rhasspy/piper-voices", VOICES[name], revision=REVISION))
+
+
 def speak(voice: PiperVoice, text: str, rng: random.Random) -> np.ndarray:
     style = SynthesisConfig(
         length_scale=rng.uniform(0.85, 1.35),
@@ -76,10 +81,8 @@ def as_opus(samples: np.ndarray) -> bytes:
 def main() -> None:
     rng = random.Random(1)
     with zipfile.ZipFile(ARCHIVE, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, path in VOICES.items():
-            hf_hub_download("rhasspy/piper-voices", f"{path}.json", revision=REVISION)
-            model = hf_hub_download("rhasspy/piper-voices", path, revision=REVISION)
-            voice = PiperVoice.load(model)
+        for name in VOICES:
+            voice = load_voice(name)
             for chapter, split in enumerate(SIZES):
                 folder, lines = f"{split}-synthetic/{name}/{chapter}", []
                 for number, text in enumerate(sentences(split, rng)):

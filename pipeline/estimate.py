@@ -99,6 +99,7 @@ def expected_seconds(config: Config, clips: list[Clip], speed: float) -> dict[st
     running = partial(_running, model)
 
     # Beside the candidate, the gate runs a served release's two exports, or the starting weights.
+    passes = (config.train.epochs or 0) * (1 + config.augment.general_speech)
     trains, served = config.train.epochs != 0, ReleaseStore(config.output).served() is not None
     models = 2 if served else 1 + 0.6 * (trains and model.transcribes_untrained)
     hearing = running(test.seconds, _FLOAT + _INT8) + test.clips * weights * _READING
@@ -108,7 +109,7 @@ def expected_seconds(config: Config, clips: list[Clip], speed: float) -> dict[st
         "ExampleGen": _DECODING * (train.seconds + dev.seconds + test.seconds) / cores,
         **_teaching_cost(config, clips, cores),
         "Transform": _LOG_MELS * train.seconds / cores,
-        "Trainer": (config.train.epochs or 0) * running(train.seconds, _LEARNING) / cores,
+        "Trainer": passes * running(train.seconds, _LEARNING) / cores,
         "Exporter": weights * _EXPORTING + tuning,
         "Evaluator": models * (weights * _LOADING + hearing / cores),
     }

@@ -68,6 +68,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             "evaluations": 4,
         },
         "augment": {
+            "general_speech": 0.1,
             "trim": 0.85,
             "tempo": [0.95, 1.4],
             "frequency_warp_bins": 5,

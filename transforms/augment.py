@@ -41,7 +41,7 @@ class WaveformAugmenter:
             timed = np.pad(effects.change_speed(samples, speed), (lead, silence - lead))
             if timeline:
                 timeline.play(speed, int(lead), len(timed))
-            augmented.append(self._colour(timed, others, self.strength[speaker], rng))
+            augmented.append(self._colour(timed, others, self.strength.get(speaker, 1), rng))
         return augmented
 
     def _colour(

@@ -40,6 +40,13 @@ class Augmentation(Settings):
         None, description="Recordings with no speech in them, to use beside the generated sounds."
     )
 
+    general_speech: Rate = Field(
+        0,
+        le=0.5,
+        description="Synthetic general English that an English model rehearses, "
+        "as a share of the training speech.",
+    )
+
     trim: Rate = Field(
         0, description="The chance of cutting the silence before and after the speech."
     )

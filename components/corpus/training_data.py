@@ -22,7 +22,9 @@ from ...transforms.augment import WaveformAugmenter
 from ...transforms.augment_features import augment_features, speech_frames
 from ...transforms.augment_settings import Augmentation
 from ...transforms.front_end import HOP_SAMPLES, FrontEnd, padding_samples
+from ...transforms.general_speech import GENERAL_LANGUAGE, general_speech
 from ...transforms.noise.bank import NoiseBank
+from ...transforms.text import normalise
 from ...transforms.timeline import Timeline
 from .clip_checks import ClipFacts
 from .records import read_records
@@ -104,6 +106,18 @@ class ExampleStore:
     def close(self) -> None:
         self._file.close()
 
+    def add_general_speech(self) -> list[Utterance]:
+        def keep(number: int, text: str, samples: np.ndarray) -> Utterance:
+            start, audio = self._file.tell(), to_pcm16(samples)
+            self._file.write(audio if self._holds_audio else self._graph.features([audio])[0])
+            seconds, place = len(samples) / SAMPLE_RATE, slice(start, self._file.tell())
+            spoken = normalise(text, GENERAL_LANGUAGE)
+            return Utterance(f"general speech {number}", "", spoken, text, seconds, 0, place)
+
+        clips = [keep(number, *clip) for number, clip in enumerate(general_speech())]
+        self._file.flush()
+        return clips
+
     def _spool(self, patterns: list[str], trims: bool) -> list[Utterance]:
         def keep(record: dict[str, Any]) -> Utterance:
             start = self._file.tell()
@@ -148,7 +162,8 @@ class ExampleStore:
             speakers = [clip.speaker for clip in clips]
             waveforms = self._augmenter(list(map(from_pcm16, stored)), speakers, rng, timelines)
             stored, lengths = list(map(to_pcm16, waveforms)), list(map(len, waveforms))
-        chances = (self._augment.noise * self._augmenter.strength[clip.speaker] for clip in clips)
+        strength = self._augmenter.strength
+        chances = (self._augment.noise * strength.get(clip.speaker, 1) for clip in clips)
         return [
             self._noise.under(values, length, rng) if chance and rng.random() < chance else values
             for values, length, chance in zip(

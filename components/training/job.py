@@ -14,7 +14,7 @@ import tensorflow as tf
 from ...models.encoders.weights import Changes
 from ...models.settings import ModelSettings, TrainSettings
 from ...models.trained_model import Start, build_model, save_changes
-from ...models.training.batches import TrainingData, Utterance
+from ...models.training.batches import Rehearsal, TrainingData, Utterance
 from ...models.training.checkpoint import TrainingState
 from ...models.training.devices import choose_device, distribution_strategy, is_chief, on_gpu
 from ...models.training.loop import Training
@@ -30,6 +30,7 @@ from ...transforms.common import files, progress
 from ...transforms.common.errors import InputError
 from ...transforms.common.settings import Settings
 from ...transforms.front_end import FrontEnd
+from ...transforms.general_speech import GENERAL_LANGUAGE
 from ...transforms.text.style.readings import marks_in
 from ...transforms.text.style.settings import TextSettings
 from ..corpus.leaks import trained_on
@@ -138,15 +139,21 @@ class TrainingJob:
                 model = build_model(card, source, plan.train.seed, tuning_for(plan.train))
             dev = dev_sample(store.dev, plan.train.dev_minutes)
             features = partial(store.features, model.centre)
-            clips = store.train + store.non_speech
+            clips, rehearsal = store.train + store.non_speech, self._rehearsal(store)
             data = TrainingData(
-                clips, dev, features, card.vocabulary, card.language, self._scores()
+                clips, dev, features, card.vocabulary, card.language, self._scores(), rehearsal
             )
             training = Training(model, data, plan.train, checkpoints, strategy)
             with closing(self._logs(strategy)) as logs, logs.as_default():
                 state = training.run(start_competes=transcribes)
             if is_chief(strategy):
                 self._save(card, graph, model.changes(), heard, state)
+
+    def _rehearsal(self, store: ExampleStore) -> Rehearsal:
+        share = self.plan.augment.general_speech
+        if not share or self.plan.language != GENERAL_LANGUAGE:
+            return Rehearsal()
+        return Rehearsal.beside(store.train, store.add_general_speech(), share)
 
     def _scores(self) -> TeacherScores | None:
         if not (self.teacher_uri and self.plan.train.teacher_weight):

@@ -1,5 +1,6 @@
 """Seeded batches of clips of like length."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -119,6 +120,23 @@ class Features(Protocol):
 
 
 @dataclass(frozen=True)
+class Rehearsal:
+    """Speech that is not the user's, of which each epoch takes so many clips, in turn."""
+
+    clips: Sequence[Utterance] = ()
+    count: int = 0
+
+    @classmethod
+    def beside(cls, train: list[Utterance], clips: list[Utterance], share: float) -> "Rehearsal":
+        frames, own = (sum(clip.frames for clip in each) for each in (train, clips))
+        return cls(clips, math.ceil(share * frames * len(clips) / own))
+
+    def of_epoch(self, epoch: int) -> list[Utterance]:
+        turns = range(epoch * self.count, (epoch + 1) * self.count)
+        return [self.clips[turn % len(self.clips)] for turn in turns]
+
+
+@dataclass(frozen=True)
 class TrainingData:
     train: list[Utterance]
     dev: list[Utterance]
@@ -126,6 +144,10 @@ class TrainingData:
     vocabulary: Vocabulary
     language: str
     teacher: TeacherScores | None = None
+    rehearsal: Rehearsal = Rehearsal()
+
+    def of_epoch(self, epoch: int) -> list[Utterance]:
+        return self.train + self.rehearsal.of_epoch(epoch)
 
     def batch(self, clips: list[Utterance], rng: np.random.Generator | None, stride: int) -> Batch:
         if self.teacher is None or rng is None:

@@ -39,9 +39,8 @@ class Training:
         self._scorer = DevScorer(
             model, data, settings.batch_seconds, self._updater.mode, self._updater.parts
         )
-        self._schedule = Schedule(
-            settings, *(sum(clip.duration for clip in clips) for clips in (data.train, data.dev))
-        )
+        audio = (sum(clip.duration for clip in clips) for clips in (data.of_epoch(0), data.dev))
+        self._schedule = Schedule(settings, *audio)
         self._weights = list(model.trainable.values())
         with tf.device("CPU:0"):
             self._best = [tf.Variable(weight.numpy(), trainable=False) for weight in self._weights]
@@ -116,7 +115,7 @@ class Training:
         settings, first, skip = self._settings, self._state.epoch, self._state.batches_in_epoch
         for epoch in islice(count(), first, settings.epochs):
             rng = np.random.default_rng([settings.seed, epoch])
-            clips, parts = self._data.train, self._updater.parts
+            clips, parts = self._data.of_epoch(epoch), self._updater.parts
             groups = enumerate(group_by_length(clips, settings.batch_seconds, rng, parts))
             for number, group in islice(groups, skip if epoch == first else 0, None):
                 yield epoch, number, group

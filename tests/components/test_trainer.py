@@ -73,7 +73,8 @@ def trained(tmp_path_factory):
     root = tmp_path_factory.mktemp("word pieces")
     settings = {"model": {**SHAPE, "weights": root}, "train": TRAIN}
     off = dict.fromkeys(["frequency_masks", "frequency_warp_bins", "time_mask_share"], 0)
-    plain = {"augment": {**off, "tempo": [1, 1], "noise": 0, "non_speech": 0}}
+    off |= dict.fromkeys(["noise", "non_speech", "general_speech"], 0)
+    plain = {"augment": {**off, "tempo": [1, 1]}}
     config = load_config({"data": "a", "output": "b", **settings, **plain})
     vocabulary = {piece: number for number, piece in enumerate(PIECES)}
     (root / "tokenizer.json").write_text(
@@ -163,6 +164,22 @@ def test_a_teacher_is_learnt_from_and_recorded_with_what_it_was_trained_on(train
     assert len({(folder / "weights.safetensors").read_bytes() for folder in folders}) == 2
     assert json.loads((first / TRAINING_FILE).read_text())["teacher"]["model_id"] == "a"
     assert np.load(first / TRAINED_ON_FILE).tolist() == [-7, *range(len(TEXTS))]
+
+
+@pytest.mark.parametrize(("language", "rehearses"), [("en", True), ("de", False)])
+def test_only_an_english_model_rehearses_general_speech(
+    trained, tmp_path, monkeypatch, language, rehearses
+):
+    nothing = tf.io.serialize_tensor(tf.zeros([600, 80], tf.float16)).numpy()
+    monkeypatch.setattr(GRAPH, "features", lambda _: [nothing], raising=False)
+    plan = changed_plan(
+        changed_plan(trained.plan, "train", epochs=1), "augment", general_speech=0.1
+    )
+    folder = run(trained.job, tmp_path / "1", plan=plan.model_copy(update={"language": language}))
+    own = sum(len(tones.speak(text, n)) for n, text in enumerate(TEXTS)) / SAMPLE_RATE
+    heard = json.loads((folder / TRAINING_FILE).read_text())["audio_seconds"]
+    assert (heard > own + 1) == rehearses
+    assert np.load(folder / TRAINED_ON_FILE).tolist() == [*range(len(TEXTS))]
 
 
 def test_only_what_changed_is_stored(trained):

@@ -1,3 +1,4 @@
+from collections import Counter
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -8,6 +9,7 @@ import tones
 from toy_training import clip
 
 from wergate.components.corpus.training_data import ExampleStore, _non_speech_beside
+from wergate.models.training.batches import Rehearsal
 from wergate.transforms import keys
 from wergate.transforms.audio import SAMPLE_RATE, from_pcm16, to_pcm16
 from wergate.transforms.augment_settings import Augmentation
@@ -77,3 +79,26 @@ def test_silence_that_is_added_on_purpose_is_not_trimmed(tmp_path):
     with store_of(np.pad(tones.speak("bad"), 2 * SAMPLE_RATE), tmp_path, silence=1) as store:
         [features] = store.features(np.asarray, store.train, np.random.default_rng(0))
     assert len(features) >= store.dev[0].frames
+
+
+def test_general_speech_is_trained_on_like_the_clips_beside_it(tmp_path):
+    with store_of(np.tile(tones.speak("bad face cab"), 3), tmp_path) as store:
+        general = store.add_general_speech()
+        own, last = store.features(np.asarray, [*store.dev, general[-1]], None)
+        [altered] = store.features(np.asarray, general[-1:], np.random.default_rng(0))
+    assert (len(own), len(last)) == (store.dev[0].frames, general[-1].frames)
+    np.testing.assert_equal(altered, last)
+    assert last.max() > 0.01
+    assert 25 < sum(each.duration for each in general) / 60 < 30
+    assert all(1.5 < len(each.text.split()) / each.duration < 5 for each in general)
+
+
+@pytest.mark.parametrize(("train_seconds", "count"), [(1, 1), (100, 2), (1000, 20)])
+def test_each_epoch_rehearses_its_share_and_all_clips_get_their_turn(train_seconds, count):
+    general = [clip(n, "a", duration=5) for n in range(7)]
+    rehearsal = Rehearsal.beside([clip(9, "b", duration=train_seconds)], general, 0.1)
+    epochs = [rehearsal.of_epoch(epoch) for epoch in range(7)]
+    assert {len(epoch) for epoch in epochs} == {count}
+    assert Counter(each.audio_hash for epoch in epochs for each in epoch) == dict.fromkeys(
+        range(7), count
+    )

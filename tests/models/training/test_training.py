@@ -6,15 +6,17 @@ from itertools import count
 
 import numpy as np
 import pytest
+import tensorflow as tf
 import toy_training
 from commands import free_port
 from hypothesis import given
 from hypothesis import strategies as st
-from tiny_models import tiny
-from toy_training import clip, features, train
+from tiny_models import VOCABULARY, tiny
+from toy_training import CLIPS, clip, features, train
 
-from wergate.models.training.batches import group_by_length
-from wergate.models.training.update import tuning_for
+from wergate.models.settings import TrainSettings
+from wergate.models.training.batches import TrainingData, group_by_length
+from wergate.models.training.update import Updater, tuning_for
 from wergate.pipeline.config import load_config
 from wergate.transforms.common.errors import InputError
 
@@ -146,3 +148,15 @@ def test_parakeet_trains_adapters_unless_a_config_freezes_layers():
     assert {name.split(".")[2] for name in learning()} == {"0", "1"}
     whole = tiny("parakeet")[1].trainable
     assert learning(frozen_layers=1) == {n for n in whole if n.startswith("encoder.layers.1.")}
+
+
+def test_an_adapters_first_matrix_learns_at_a_twelfth_of_the_rate():
+    settings = TrainSettings(adapter_rank=2, weight_decay=0, precision="float32")
+    model = tiny("whisper", tuning_for(settings))[1]
+    pair = [model.trainable[f"encoder.layers.0.fc1.adapter.{side}"] for side in ("down", "up")]
+    pair[1].assign(tf.ones_like(pair[1]))  # at zero, it passes no gradient on
+    before = [factor.numpy() for factor in pair]
+    batch = TrainingData(CLIPS, [], features, VOCABULARY, "en").batch(CLIPS, None, 2)
+    Updater(model, VOCABULARY, settings, tf.distribute.get_strategy()).step(batch, 1, 0)
+    moved = [np.abs(now.numpy() - old).max() for now, old in zip(pair, before, strict=True)]
+    assert moved == pytest.approx([3e-4, 3.6e-3], rel=0.01)  # Adam's first step is its rate

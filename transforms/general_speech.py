@@ -1,0 +1,22 @@
+"""Synthetic general English, which a model rehearses so that fine-tuning does not wear it away.
+
+`benchmarks/make_general_speech.py` makes it.
+"""
+
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from .audio import load_audio
+
+GENERAL_LANGUAGE = "en"
+_ARCHIVE = Path(__file__).with_suffix(".zip")
+
+
+def general_speech() -> Iterator[tuple[str, np.ndarray]]:
+    """Each sentence with its samples."""
+    with zipfile.ZipFile(_ARCHIVE) as archive:
+        for number, text in enumerate(archive.read("sentences.txt").decode().splitlines()):
+            yield text, load_audio(archive.read(f"{number}.opus"))
