@@ -15,7 +15,7 @@ from ..serving.release_store import ReleaseStore
 from ..transforms import keys
 from ..transforms.audio import SAMPLE_RATE
 from ..transforms.audio.decoding import stated_seconds
-from ..transforms.front_end import FRAMES_PER_SECOND
+from ..transforms.front_end import FRAMES_PER_SECOND, padding_samples
 from ..transforms.text import MAX_TRANSCRIPT_CHARACTERS, readings
 from ..transforms.text.error_counts import scoring_words
 from ..transforms.text.spellings import AS_TWO_WORDS
@@ -24,7 +24,7 @@ from .config import Config
 _SAMPLED_CLIPS, _CHARACTERS_PER_SECOND = 30, 14
 
 # Costs are in seconds of one core of the machine in docs/benchmarks.md.
-_PRODUCTS_PER_SECOND = 125_000  # what `relative_speed` measures there
+_PRODUCTS_PER_SECOND = 250_000  # what `relative_speed` measures there, with AVX-512
 _START_UP = 10  # of a step that loads TensorFlow
 _DECODING, _LOG_MELS = 1.4e-3, 6e-4  # for each second of audio
 _EXPORTING, _LOADING, _READING = 9e-8, 3e-8, 1e-10  # for each weight; the last for each clip
@@ -51,6 +51,12 @@ class Speech:
                 seconds += len(kind) * mean(map(_seconds_of, sample))
         return cls(len(clips), seconds)
 
+    @property
+    def padded_seconds(self) -> float:
+        """What a model hears, with the silence that short clips get."""
+        usual = round(self.seconds / max(self.clips, 1) * SAMPLE_RATE)
+        return self.seconds + self.clips * 2 * padding_samples(usual) / SAMPLE_RATE
+
 
 def _seconds_of(clip: Clip) -> float:
     end = clip.end or (os.path.isfile(clip.audio) and stated_seconds(clip.audio))
@@ -71,7 +77,8 @@ def _teaching_cost(config: Config, clips: list[Clip], cores: int) -> dict[str, f
         return {}
     shape = Architecture(**TeachingModel.of(config.teacher, config.language).card.architecture)
     heard = by_split(clips)[0] if config.learns_from_scores else for_teacher(config, clips)
-    running = _running(shape, heard.seconds, _INT8) + heard.clips * shape.weight_count * _READING
+    running = _running(shape, heard.padded_seconds, _INT8)
+    running += heard.clips * shape.weight_count * _READING
     return {"Teacher": shape.weight_count * _LOADING + running / min(cores, MOST_TEACHERS)}
 
 
@@ -102,14 +109,14 @@ def expected_seconds(config: Config, clips: list[Clip], speed: float) -> dict[st
     passes = (config.train.epochs or 0) * (1 + config.augment.general_speech)
     trains, served = config.train.epochs != 0, ReleaseStore(config.output).served() is not None
     models = 2 if served else 1 + 0.6 * (trains and model.transcribes_untrained)
-    hearing = running(test.seconds, _FLOAT + _INT8) + test.clips * weights * _READING
+    hearing = running(test.padded_seconds, _FLOAT + _INT8) + test.clips * weights * _READING
     hearing *= 1 + len(config.gate.stress)
     tuning = running(min(dev.seconds, 60 * config.train.dev_minutes), _INT8)
     costs = {
         "ExampleGen": _DECODING * (train.seconds + dev.seconds + test.seconds) / cores,
         **_teaching_cost(config, clips, cores),
         "Transform": _LOG_MELS * train.seconds / cores,
-        "Trainer": passes * running(train.seconds, _LEARNING) / cores,
+        "Trainer": passes * running(train.padded_seconds, _LEARNING) / cores,
         "Exporter": weights * _EXPORTING + tuning,
         "Evaluator": models * (weights * _LOADING + hearing / cores),
     }

@@ -24,6 +24,11 @@ def test_lengths_come_from_the_list_or_the_file_or_else_the_text(tmp_path):
     assert Speech.of([]) == Speech(0, 0)
 
 
+def test_short_clips_cost_their_padding_too():
+    heard = [Speech(clips, 100).padded_seconds for clips in (200, 10)]
+    assert heard == pytest.approx([220, 100])
+
+
 def test_more_speech_a_larger_model_and_a_slower_machine_take_longer(tmp_path):
     usual = expected(tmp_path, **{"train.epochs": 0})
     slower = expected(tmp_path, speed=0.5, **{"train.epochs": 0})
