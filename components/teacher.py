@@ -109,9 +109,12 @@ class Executor(base_beam_executor.BaseBeamExecutor):  # type: ignore[misc]
             files.copy(str(listed), posixpath.join(folder, TRAINED_ON_FILE))
         else:
             progress.note("The teacher does not list its training audio, so no leak is ruled out.")
+        if bare := sum(clip.untranscribed for clip in facts):
+            progress.note(
+                f"The teacher labelled {len(labelled):,} of {bare:,} clips without a transcript."
+            )
         progress.note(
-            f"The teacher labelled {len(labelled):,} of {sum(c.untranscribed for c in facts):,} "
-            f"clips without a transcript, and scored {teaching.scored_clips:,} clips. "
+            f"The teacher scored {teaching.scored_clips:,} clips. "
             f"It ran on {sum(outcome.heard for outcome in outcomes):,} that were new to it."
         )
         lines = "".join(f"{facts_line(clip)}\n" for clip in facts)
