@@ -70,7 +70,8 @@ class Cluster(ExitStack):
             "expansion-port": -1,
             "artifacts-dir": self._folder / "artifacts",
         }
-        arguments = [f"--{name}={value}" for name, value in options.items()]
+        # Apart, as its parser refuses --name=value if the value has a space.
+        arguments = [part for name, value in options.items() for part in (f"--{name}", str(value))]
         self._keep(Server("job server", self._java("job-server", *arguments))).wait_for(
             LOOPBACK, port
         )
