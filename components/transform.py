@@ -4,6 +4,7 @@ import posixpath
 from typing import Any
 
 import apache_beam as beam
+import tensorflow as tf
 import tensorflow_transform.beam as tft_beam
 from tensorflow_transform import TFTransformOutput
 from tfx import v1 as tfx
@@ -39,10 +40,14 @@ def _copy_graph(source: str, target: str) -> None:
 
 
 class Executor(executor.Executor):  # type: ignore[misc]
-    def Do(self, *arguments: Any, **options: Any) -> None:  # noqa: N802
+    def Do(self, input_dict: Any, output_dict: Any, exec_properties: Any) -> None:  # noqa: N802
         # Left alone, batches grow to 1,000 clips and fill the memory.
         with transform_batches_of(_CLIPS_PER_BATCH), transform_fn_written_by(_WriteGraph):
-            super().Do(*arguments, **options)
+            super().Do(input_dict, output_dict, exec_properties)
+        # A worker that was lost leaves its half-written files among the examples.
+        for examples in output_dict.get("transformed_examples", ()):
+            for leftover in tf.io.gfile.glob(posixpath.join(examples.uri, "*", "beam-temp-*")):
+                files.remove_tree(leftover)
 
 
 class Transform(tfx.components.Transform):  # type: ignore[misc]
