@@ -193,7 +193,7 @@ def test_a_push_that_the_bucket_refuses_midway_leaves_nothing_in_sight(bucket, e
     push(exports[0], None)
     poller = watched(bucket)
     bucket.before = lambda r: (
-        403 if r.method == "POST" and r.name.endswith("2/saved_model.pb") else 0
+        403 if r.method == "POST" and r.name.endswith("/2/saved_model.pb") else 0
     )
     with pytest.raises(BucketError, match="access to the bucket"):
         push(exports[1], 1)
