@@ -19,10 +19,14 @@ class WaveformAugmenter:
     def __init__(self, settings: Augmentation, speaker_seconds: Mapping[str, float]) -> None:
         self._settings = settings
         typical = np.median(list(speaker_seconds.values()))
-        self.strength = {  # what each speaker's chances are multiplied by
+        self._strengths = {
             speaker: np.clip(np.sqrt(typical / seconds), 1, settings.rare_speaker_boost)
             for speaker, seconds in speaker_seconds.items()
         }
+
+    def strength(self, speaker: str) -> float:
+        """What a speaker's chances are multiplied by. One outside the corpus gets no boost."""
+        return float(self._strengths.get(speaker, 1))
 
     def __call__(
         self,
@@ -41,7 +45,7 @@ class WaveformAugmenter:
             timed = np.pad(effects.change_speed(samples, speed), (lead, silence - lead))
             if timeline:
                 timeline.play(speed, int(lead), len(timed))
-            augmented.append(self._colour(timed, others, self.strength.get(speaker, 1), rng))
+            augmented.append(self._colour(timed, others, self.strength(speaker), rng))
         return augmented
 
     def _colour(

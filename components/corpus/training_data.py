@@ -162,8 +162,7 @@ class ExampleStore:
             speakers = [clip.speaker for clip in clips]
             waveforms = self._augmenter(list(map(from_pcm16, stored)), speakers, rng, timelines)
             stored, lengths = list(map(to_pcm16, waveforms)), list(map(len, waveforms))
-        strength = self._augmenter.strength
-        chances = (self._augment.noise * strength.get(clip.speaker, 1) for clip in clips)
+        chances = (self._augment.noise * self._augmenter.strength(clip.speaker) for clip in clips)
         return [
             self._noise.under(values, length, rng) if chance and rng.random() < chance else values
             for values, length, chance in zip(
