@@ -106,7 +106,7 @@ def expected_seconds(config: Config, clips: list[Clip], speed: float) -> dict[st
     running = partial(_running, model)
 
     # Beside the candidate, the gate runs a served release's two exports, or the starting weights.
-    passes = (config.train.epochs or 0) * (1 + config.augment.general_speech)
+    passes = (config.train.epochs or 0) * (1 + config.augment.rehearsed_share(config.language))
     trains, served = config.train.epochs != 0, ReleaseStore(config.output).served() is not None
     models = 2 if served else 1 + 0.6 * (trains and model.transcribes_untrained)
     hearing = running(test.padded_seconds, _FLOAT + _INT8) + test.clips * weights * _READING

@@ -7,6 +7,8 @@ from pydantic import Field
 
 from .common.settings import Rate, Settings
 
+GENERAL_LANGUAGE = "en"  # of the speech that is rehearsed
+
 Decibels = Annotated[float, Field(ge=-100, le=200)]
 Tempo = Annotated[float, Field(ge=0.5, le=2)]
 
@@ -60,6 +62,9 @@ class Augmentation(Settings):
     frequency_masks: int = Field(2, ge=0, le=20, description="Bands masked in each clip.")
     frequency_mask_bins: int = Field(15, ge=0, description="The widest band that is masked.")
     time_mask_share: Rate = Field(0.05, le=0.5, description="The share of frames that are masked.")
+
+    def rehearsed_share(self, language: str) -> float:
+        return self.general_speech if language == GENERAL_LANGUAGE else 0
 
     @property
     def trims(self) -> bool:

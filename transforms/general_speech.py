@@ -11,7 +11,6 @@ import numpy as np
 
 from .audio import load_audio
 
-GENERAL_LANGUAGE = "en"
 _ARCHIVE = Path(__file__).with_suffix(".zip")
 
 

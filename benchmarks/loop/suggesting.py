@@ -12,15 +12,20 @@ import csv
 import json
 import os
 import random
+import shutil
 import subprocess
+from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 
 from wergate.components.corpus.clip import Clip
 from wergate.components.corpus.readers import read_corpus
 from wergate.transforms.audio import stated_seconds
+from wergate.transforms.keys import SPLITS
 
 from ..measuring import WERGATE, print_table
+
+_CLIPS_FOR_THE_GATE = 10
 
 
 def suggested(model: str, pool: list[Clip], minutes: float, folder: Path) -> list[Clip]:
@@ -37,16 +42,30 @@ def at_random(pool: list[Clip], minutes: float, seed: int) -> list[Clip]:
     return [clip for clip, total in zip(shuffled, totals, strict=True) if total <= 60 * minutes]
 
 
-def errors_after_training(clips: list[Clip], seed: int, options: list[str], folder: Path) -> int:
-    listed, output = folder / "corpus/list.csv", folder / "output"
-    listed.parent.mkdir(parents=True, exist_ok=True)
+def write_list(clips: list[Clip], folder: Path) -> str:
+    listed = folder / "list.csv"
+    folder.mkdir(parents=True)
     with listed.open("w", encoding="utf-8", newline="") as file:
         rows = ((os.path.abspath(c.audio), c.text, c.speaker, c.split) for c in clips)
         csv.writer(file).writerows([("path", "text", "speaker", "split"), *rows])
-    command = [WERGATE, "run", f"--data={listed}", f"--output={output}"]
-    # A model that the gate refuses has its errors counted too.
-    subprocess.run([*command, f"--set=train.seed={seed}", *options], stdout=subprocess.DEVNULL)
-    return sum(json.loads((output / "verdict.json").read_bytes())["errors"].values())
+    return str(listed)
+
+
+def errors_after_training(
+    clips: list[Clip], corpus: str, options: list[str], folder: Path
+) -> list[int]:
+    """On dev and test, by the int8 file, even if the gate refused it."""
+    output = folder / "output"
+    command = [WERGATE, "run", f"--data={write_list(clips, folder / 'corpus')}"]
+    subprocess.run([*command, f"--output={output}", *options], stdout=subprocess.DEVNULL)
+    [model] = output.glob("work/artifacts/Exporter/**/model.tflite")
+    errors = []
+    for split in ("dev", "test"):
+        command = [WERGATE, "evaluate", str(model), corpus, f"--split={split}", "--json"]
+        (folder / f"{split}.json").write_bytes(result := subprocess.check_output(command))
+        errors.append(json.loads(result)["word_errors"])
+    shutil.rmtree(output)  # gigabytes
+    return errors
 
 
 def main() -> None:
@@ -59,19 +78,21 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     given = parser.parse_intermixed_args()
     clips = read_corpus(given.corpus)
-    pool, held_out = ([c for c in clips if (c.split == "train") == side] for side in (True, False))
+    pool, dev, test = ([c for c in clips if c.split == split] for split in SPLITS)
     picked = suggested(given.model, pool, given.minutes, given.folder / "suggested")
+    # The gate would spend longer on all of test than training takes.
+    held_out = dev + test[:: len(test) // _CLIPS_FOR_THE_GATE + 1]
 
-    def row(seed: int) -> list[int]:
-        arms = {"suggested": picked, "random": at_random(pool, given.minutes, seed)}
-        return [seed] + [
-            errors_after_training(
-                clips + held_out, seed, given.options, given.folder / f"{name}-{seed}"
-            )
-            for name, clips in arms.items()
-        ]
+    def rows() -> Iterator[list[object]]:
+        for seed in range(given.seeds):
+            options = [f"--set=train.seed={seed}", "--set=gate.min_words=1", *given.options]
+            arms = {"suggested": picked, "random": at_random(pool, given.minutes, seed)}
+            for name, chosen in arms.items():
+                folder = given.folder / f"{name}-{seed}"
+                errors = errors_after_training(chosen + held_out, given.corpus, options, folder)
+                yield [seed, name, sum(len((c.text or "").split()) for c in chosen), *errors]
 
-    print_table(["Seed", "Test errors, suggested", "At random"], map(row, range(given.seeds)))
+    print_table(["Seed", "Picks", "Words labelled", "Dev errors", "Test errors"], rows())
 
 
 if __name__ == "__main__":

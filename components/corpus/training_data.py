@@ -20,9 +20,9 @@ from ...transforms.audio import SAMPLE_RATE, from_pcm16, to_pcm16
 from ...transforms.audio.levelling import levelled
 from ...transforms.augment import WaveformAugmenter
 from ...transforms.augment_features import augment_features, speech_frames
-from ...transforms.augment_settings import Augmentation
+from ...transforms.augment_settings import GENERAL_LANGUAGE, Augmentation
 from ...transforms.front_end import HOP_SAMPLES, FrontEnd, padding_samples
-from ...transforms.general_speech import GENERAL_LANGUAGE, general_speech
+from ...transforms.general_speech import general_speech
 from ...transforms.noise.bank import NoiseBank
 from ...transforms.text import normalise
 from ...transforms.timeline import Timeline
@@ -95,7 +95,6 @@ class ExampleStore:
         self._graph, self._augment = graph, augment
         self._holds_audio = augment.changes_waveforms
         self.train, self.dev = self._spool(train, augment.trims), self._spool(dev, False)
-        self._file.flush()
         seconds: dict[str, float] = defaultdict(float)
         for clip in self.train:
             seconds[clip.speaker] += clip.duration
@@ -108,25 +107,27 @@ class ExampleStore:
 
     def add_general_speech(self) -> list[Utterance]:
         def keep(number: int, text: str, samples: np.ndarray) -> Utterance:
-            start, audio = self._file.tell(), to_pcm16(samples)
-            self._file.write(audio if self._holds_audio else self._graph.features([audio])[0])
-            seconds, place = len(samples) / SAMPLE_RATE, slice(start, self._file.tell())
-            spoken = normalise(text, GENERAL_LANGUAGE)
+            audio = to_pcm16(samples)
+            place = self._store(audio if self._holds_audio else self._graph.features([audio])[0])
+            seconds, spoken = len(samples) / SAMPLE_RATE, normalise(text, GENERAL_LANGUAGE)
             return Utterance(f"general speech {number}", "", spoken, text, seconds, 0, place)
 
-        clips = [keep(number, *clip) for number, clip in enumerate(general_speech())]
+        return [keep(number, *clip) for number, clip in enumerate(general_speech())]
+
+    def _store(self, content: bytes) -> slice:
+        start = self._file.tell()
+        self._file.write(content)
         self._file.flush()
-        return clips
+        return slice(start, self._file.tell())
 
     def _spool(self, patterns: list[str], trims: bool) -> list[Utterance]:
         def keep(record: dict[str, Any]) -> Utterance:
-            start = self._file.tell()
             self._holds_audio |= keys.FEATURES not in record
-            self._file.write(record[keys.AUDIO if self._holds_audio else keys.FEATURES])
+            place = self._store(record[keys.AUDIO if self._holds_audio else keys.FEATURES])
             about = {key: record[key] for key in keys.ABOUT_CLIP}
             trimmed = trims and self._holds_audio  # Transform's examples are taken whole
             speech = _speech_of(from_pcm16(record[keys.AUDIO])) if trimmed else None
-            return Utterance(**about, place=slice(start, self._file.tell()), speech=speech)
+            return Utterance(**about, place=place, speech=speech)
 
         return sorted(
             map(keep, read_records(*patterns)),

@@ -30,7 +30,6 @@ from ...transforms.common import files, progress
 from ...transforms.common.errors import InputError
 from ...transforms.common.settings import Settings
 from ...transforms.front_end import FrontEnd
-from ...transforms.general_speech import GENERAL_LANGUAGE
 from ...transforms.text.style.readings import marks_in
 from ...transforms.text.style.settings import TextSettings
 from ..corpus.leaks import trained_on
@@ -150,8 +149,7 @@ class TrainingJob:
                 self._save(card, graph, model.changes(), heard, state)
 
     def _rehearsal(self, store: ExampleStore) -> Rehearsal:
-        share = self.plan.augment.general_speech
-        if not share or self.plan.language != GENERAL_LANGUAGE:
+        if not (share := self.plan.augment.rehearsed_share(self.plan.language)):
             return Rehearsal()
         return Rehearsal.beside(store.train, store.add_general_speech(), share)
 

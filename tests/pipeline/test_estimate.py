@@ -44,6 +44,14 @@ def test_training_ends_by_its_epochs_or_its_minutes(tmp_path):
     assert training(0) < training(1) < training(10_000) == training(None) == 36_000
 
 
+def test_only_english_takes_time_to_rehearse(tmp_path):
+    def training(language, share):
+        settings = {"preset": "lstm", "train.epochs": 1, "augment.general_speech": share}
+        return expected(tmp_path, language=language, **settings)["Trainer"]
+
+    assert training("de", 0.5) == training("de", 0) == training("en", 0) < training("en", 0.5)
+
+
 def test_a_teacher_takes_time_for_the_clips_that_it_hears(tmp_path, release):
     def teaching(clips, weight):
         settings = {"teacher": str(release), "train.teacher_weight": weight}
