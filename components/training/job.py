@@ -6,7 +6,7 @@ import json
 import posixpath
 from contextlib import closing
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import tensorflow as tf
@@ -92,11 +92,16 @@ class TrainingJob:
             files.write_text(posixpath.join(self.model_uri, _KEY_FILE), key)  # last: all is there
             files.remove_tree(checkpoints)
 
+    @cached_property
+    def _teaching(self) -> Teaching:
+        assert self.teacher_uri
+        return Teaching.read(self.teacher_uri)
+
     def _key(self) -> str:
         """By content, because a change to the test set alone gives the Trainer new artifacts."""
         parts = [self.plan.model_dump_json(exclude={"checkpoints"})]
         parts += map(content_digest, (self.train_files, self.dev_files))
-        parts += [Teaching.read(self.teacher_uri).model_dump_json()] if self.teacher_uri else []
+        parts += [self._teaching.model_dump_json()] if self.teacher_uri else []
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
     def _made_before(self, key: str) -> str | None:
@@ -156,8 +161,7 @@ class TrainingJob:
     def _scores(self) -> TeacherScores | None:
         if not (self.teacher_uri and self.plan.train.teacher_weight):
             return None
-        teaching = Teaching.read(self.teacher_uri)
-        return TeacherScores.read(self.teacher_uri, teaching.tokens, teaching.stride)
+        return TeacherScores.read(self.teacher_uri, self._teaching.tokens, self._teaching.stride)
 
     def _card(
         self, start: ModelSettings, graph: TransformGraph, clips: list[Utterance]
@@ -182,7 +186,7 @@ class TrainingJob:
         record = asdict(state)
         if self.teacher_uri:  # what the teacher was trained on may have been passed on
             heard = [*heard, *trained_on(self.teacher_uri)]
-            record["teacher"] = Teaching.read(self.teacher_uri).model_dump()
+            record["teacher"] = self._teaching.model_dump()
         with files.local_output(self.model_uri) as folder:
             save_changes(folder, card, graph.mean, graph.std, start, changes)
             np.save(folder / TRAINED_ON_FILE, np.unique(np.array(heard, np.int64)))
