@@ -24,6 +24,7 @@ def demo_settings(preset: str) -> dict[str, Any]:
     return settings | {
         "train.frozen_layers": 1,
         "train.learning_rate": 6e-5,
+        "augment.general_speech": 0,
         "augment.speed": 0.8,
         "augment.pitch": 0.3,
         "augment.microphone": 0.7,

@@ -16,6 +16,7 @@ from ..transforms import keys
 from ..transforms.audio import SAMPLE_RATE
 from ..transforms.audio.decoding import stated_seconds
 from ..transforms.front_end import FRAMES_PER_SECOND, padding_samples
+from ..transforms.general_speech import GENERAL_SECONDS
 from ..transforms.text import MAX_TRANSCRIPT_CHARACTERS, readings
 from ..transforms.text.error_counts import scoring_words
 from ..transforms.text.spellings import AS_TWO_WORDS
@@ -105,8 +106,11 @@ def expected_seconds(config: Config, clips: list[Clip], speed: float) -> dict[st
     model, cores, weights = config.model, len(os.sched_getaffinity(0)), config.model.weight_count
     running = partial(_running, model)
 
+    rehearsed = config.augment.rehearsed_share(config.language)
+    if not model.transcribes_untrained:
+        rehearsed = min(rehearsed, GENERAL_SECONDS / max(train.seconds, 1))
+    passes = (config.train.epochs or 0) * (1 + rehearsed)
     # Beside the candidate, the gate runs a served release's two exports, or the starting weights.
-    passes = (config.train.epochs or 0) * (1 + config.augment.rehearsed_share(config.language))
     trains, served = config.train.epochs != 0, ReleaseStore(config.output).served() is not None
     models = 2 if served else 1 + 0.6 * (trains and model.transcribes_untrained)
     hearing = running(test.padded_seconds, _FLOAT + _INT8) + test.clips * weights * _READING

@@ -31,7 +31,12 @@ def _whisper(
             "head_learning_rate": 1.2e-3,
             "clip_norm": 1,
         },
-        "augment": {"frequency_masks": 1, "tempo": [0.9, 1.25], "frequency_warp_bins": 3},
+        "augment": {
+            "general_speech": 0.5,
+            "frequency_masks": 1,
+            "tempo": [0.9, 1.25],
+            "frequency_warp_bins": 3,
+        },
     }
 
 

@@ -4,18 +4,20 @@
 """
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from .audio import load_audio
 
+GENERAL_SECONDS = 27 * 60
 _ARCHIVE = Path(__file__).with_suffix(".zip")
 
 
-def general_speech() -> Iterator[tuple[str, np.ndarray]]:
-    """Each sentence with its samples."""
+def general_speech(wanted: Callable[[str], bool]) -> Iterator[tuple[str, np.ndarray]]:
+    """Each sentence that is wanted, with its samples."""
     with zipfile.ZipFile(_ARCHIVE) as archive:
         for number, text in enumerate(archive.read("sentences.txt").decode().splitlines()):
-            yield text, load_audio(archive.read(f"{number}.opus"))
+            if wanted(text):
+                yield text, load_audio(archive.read(f"{number}.opus"))

@@ -15,6 +15,7 @@ import tensorflow_transform as tft
 
 from ...models.training.batches import Utterance
 from ...serving.decoding.word_edges import hop_energy
+from ...serving.vocabulary import Vocabulary
 from ...transforms import keys
 from ...transforms.audio import SAMPLE_RATE, from_pcm16, to_pcm16
 from ...transforms.audio.levelling import levelled
@@ -105,14 +106,19 @@ class ExampleStore:
     def close(self) -> None:
         self._file.close()
 
-    def add_general_speech(self) -> list[Utterance]:
+    def add_general_speech(self, vocabulary: Vocabulary) -> list[Utterance]:
+        """The sentences that the model can spell."""
+
         def keep(number: int, text: str, samples: np.ndarray) -> Utterance:
             audio = to_pcm16(samples)
             place = self._store(audio if self._holds_audio else self._graph.features([audio])[0])
             seconds, spoken = len(samples) / SAMPLE_RATE, normalise(text, GENERAL_LANGUAGE)
             return Utterance(f"general speech {number}", "", spoken, text, seconds, 0, place)
 
-        return [keep(number, *clip) for number, clip in enumerate(general_speech())]
+        def spellable(text: str) -> bool:
+            return not vocabulary.unspellable(normalise(text, GENERAL_LANGUAGE))
+
+        return [keep(number, *clip) for number, clip in enumerate(general_speech(spellable))]
 
     def _store(self, content: bytes) -> slice:
         start = self._file.tell()

@@ -143,7 +143,7 @@ class TrainingJob:
                 model = build_model(card, source, plan.train.seed, tuning_for(plan.train))
             dev = dev_sample(store.dev, plan.train.dev_minutes)
             features = partial(store.features, model.centre)
-            clips, rehearsal = store.train + store.non_speech, self._rehearsal(store)
+            clips, rehearsal = store.train + store.non_speech, self._rehearsal(store, card)
             data = TrainingData(
                 clips, dev, features, card.vocabulary, card.language, self._scores(), rehearsal
             )
@@ -153,10 +153,13 @@ class TrainingJob:
             if is_chief(strategy):
                 self._save(card, graph, model.changes(), heard, state)
 
-    def _rehearsal(self, store: ExampleStore) -> Rehearsal:
+    def _rehearsal(self, store: ExampleStore, card: ModelCard) -> Rehearsal:
         if not (share := self.plan.augment.rehearsed_share(self.plan.language)):
             return Rehearsal()
-        return Rehearsal.beside(store.train, store.add_general_speech(), share)
+        clips = store.add_general_speech(card.vocabulary)
+        # A recogniser must keep what it knew. To another model, these are only more words to learn.
+        repeats = self.plan.model.transcribes_untrained
+        return Rehearsal.beside(store.train, clips, share, repeats=repeats)
 
     def _scores(self) -> TeacherScores | None:
         if not (self.teacher_uri and self.plan.train.teacher_weight):

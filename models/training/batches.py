@@ -127,9 +127,13 @@ class Rehearsal:
     count: int = 0
 
     @classmethod
-    def beside(cls, train: list[Utterance], clips: list[Utterance], share: float) -> "Rehearsal":
+    def beside(
+        cls, train: list[Utterance], clips: list[Utterance], share: float, *, repeats: bool
+    ) -> "Rehearsal":
+        """Unless it `repeats`, an epoch has no clip twice, though it falls short of the share."""
         frames, own = (sum(clip.frames for clip in each) for each in (train, clips))
-        return cls(clips, math.ceil(share * frames * len(clips) / own))
+        count = math.ceil(share * frames * len(clips) / max(own, 1))
+        return cls(clips, count if repeats else min(count, len(clips)))
 
     def of_epoch(self, epoch: int) -> list[Utterance]:
         turns = range(epoch * self.count, (epoch + 1) * self.count)

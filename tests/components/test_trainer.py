@@ -172,6 +172,8 @@ def test_only_an_english_model_rehearses_general_speech(
 ):
     nothing = tf.io.serialize_tensor(tf.zeros([600, 80], tf.float16)).numpy()
     monkeypatch.setattr(GRAPH, "features", lambda _: [nothing], raising=False)
+    general = [(TEXTS[0], np.zeros(6 * SAMPLE_RATE, np.float32))]
+    monkeypatch.setattr("wergate.components.corpus.training_data.general_speech", lambda _: general)
     plan = changed_plan(
         changed_plan(trained.plan, "train", epochs=1), "augment", general_speech=0.1
     )

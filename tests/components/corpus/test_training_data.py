@@ -1,5 +1,6 @@
 from collections import Counter
 from contextlib import closing
+from string import ascii_lowercase
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,10 +11,12 @@ from toy_training import clip
 
 from wergate.components.corpus.training_data import ExampleStore, _non_speech_beside
 from wergate.models.training.batches import Rehearsal
+from wergate.serving.vocabulary import Vocabulary
 from wergate.transforms import keys
 from wergate.transforms.audio import SAMPLE_RATE, from_pcm16, to_pcm16
 from wergate.transforms.augment_settings import Augmentation
 from wergate.transforms.front_end import HOP_SAMPLES, FrontEnd
+from wergate.transforms.general_speech import GENERAL_SECONDS
 
 
 def loudness(audio):
@@ -83,20 +86,32 @@ def test_silence_that_is_added_on_purpose_is_not_trimmed(tmp_path):
 
 def test_general_speech_is_trained_on_like_the_clips_beside_it(tmp_path):
     with store_of(np.tile(tones.speak("bad face cab"), 3), tmp_path) as store:
-        general = store.add_general_speech()
+        general = store.add_general_speech(Vocabulary.of_characters(ascii_lowercase + "'"))
         own, last = store.features(np.asarray, [*store.dev, general[-1]], None)
         [altered] = store.features(np.asarray, general[-1:], np.random.default_rng(0))
     assert (len(own), len(last)) == (store.dev[0].frames, general[-1].frames)
     np.testing.assert_equal(altered, last)
     assert last.max() > 0.01
-    assert 25 < sum(each.duration for each in general) / 60 < 30
+    assert sum(each.duration for each in general) == pytest.approx(GENERAL_SECONDS, rel=0.05)
     assert all(1.5 < len(each.text.split()) / each.duration < 5 for each in general)
 
 
-@pytest.mark.parametrize(("train_seconds", "count"), [(1, 1), (100, 2), (1000, 20)])
-def test_each_epoch_rehearses_its_share_and_all_clips_get_their_turn(train_seconds, count):
+def test_general_speech_leaves_out_what_the_model_cannot_spell(tmp_path):
+    with store_of(tones.speak("bad face cab"), tmp_path) as store:
+        some = store.add_general_speech(Vocabulary.of_characters(ascii_lowercase[:-2]))
+        none = store.add_general_speech(Vocabulary.of_characters("abc"))
+    assert some
+    assert set("".join(each.text for each in some)) <= {" ", *ascii_lowercase[:-2]}
+    assert Rehearsal.beside(store.train, none, 0.5, repeats=True).of_epoch(1) == []
+
+
+@pytest.mark.parametrize(
+    ("seconds", "repeats", "count"),
+    [(1, True, 1), (100, True, 2), (1000, True, 20), (100, False, 2), (1000, False, 7)],
+)
+def test_each_epoch_rehearses_its_share_and_all_clips_get_their_turn(seconds, repeats, count):
     general = [clip(n, "a", duration=5) for n in range(7)]
-    rehearsal = Rehearsal.beside([clip(9, "b", duration=train_seconds)], general, 0.1)
+    rehearsal = Rehearsal.beside([clip(9, "b", duration=seconds)], general, 0.1, repeats=repeats)
     epochs = [rehearsal.of_epoch(epoch) for epoch in range(7)]
     assert {len(epoch) for epoch in epochs} == {count}
     assert Counter(each.audio_hash for epoch in epochs for each in epoch) == dict.fromkeys(
