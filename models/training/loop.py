@@ -92,7 +92,9 @@ class Training:
                 self._checkpoints.save(state)
                 self._lap()
                 saved_at = time.monotonic()
-            progress.update(min(done, 1), 1, self._status())
+            # The rate may ignore the clock while it warms up, but the time that is left cannot.
+            shown = max(done, self._schedule.share_by_time(state))
+            progress.update(min(shown, 1), 1, self._status())
         self._evaluate()
         for weight, best in zip(self._weights, self._best, strict=True):
             weight.assign(best)

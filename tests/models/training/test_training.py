@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -83,6 +84,19 @@ def test_a_time_budget_ends_training_with_xla_and_bfloat16(tmp_path):
     state, weights = train(tmp_path, epochs=None, minutes=0.001, xla=True, precision="bfloat16")
     assert state.step >= 1
     assert changed(untrained(), weights)
+
+
+def test_progress_follows_the_clock_from_the_start_when_the_epochs_will_not_fit(
+    tmp_path, monkeypatch
+):
+    clock, shares = SimpleNamespace(monotonic=count().__next__), []
+    monkeypatch.setattr("wergate.models.training.loop.time", clock)
+    monkeypatch.setattr(
+        "wergate.transforms.common.progress.update", lambda done, *_: shares.append(done)
+    )
+    train(tmp_path, epochs=10_000, minutes=1, warmup_share=0.5)
+    assert shares[-1] == 1
+    assert np.diff(shares).max() < 0.15
 
 
 def test_two_workers_make_the_update_of_one(tmp_path):
